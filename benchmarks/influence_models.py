@@ -48,6 +48,16 @@ class Model(ABC):
     def quantile(self, weights: FloatArray, quantity: int, level: float) -> float:
         """Return a posterior quantile."""
 
+    @abstractmethod
+    def resampled_means(self, counts: FloatArray) -> FloatArray:
+        """Return the posterior means under each row of a stack of weights."""
+
+    def bootstrap_se(self, resamples: int = 400) -> FloatArray:
+        """Return the standard deviation of the means over refits to resampled rows."""
+        equal = np.full(self.rows, 1 / self.rows)
+        counts = np.random.default_rng(0).multinomial(self.rows, equal, resamples).astype(float)
+        return np.asarray(self.resampled_means(counts).std(axis=0, ddof=1))
+
     def fit(self, seed: int = 0, length: int = 1000, rho: float = 0.0) -> influence.Influence:
         """Sample, and compute the scores."""
         arguments = self.sample(np.random.default_rng(seed), length, rho)
@@ -77,9 +87,10 @@ class Gaussian(Model):
         known_noise: bool = False,
         outlier: float = 0,
         size: float = 0.3,
+        seed: int = 0,
     ) -> "Gaussian":
         """Return the model of simulated data, whose first row is off by ``outlier`` σ."""
-        rng = np.random.default_rng(0)
+        rng = np.random.default_rng(seed)
         X = rng.standard_normal((rows, columns))
         y = size * X.sum(axis=1) + rng.standard_normal(rows)
         y[0] += outlier
@@ -114,6 +125,11 @@ class Gaussian(Model):
         """Use the closed form."""
         centre, scale, freedom = self._solve(weights)
         return centre, np.sqrt(np.diag(scale) / (1 - 2 / freedom))
+
+    def resampled_means(self, counts: FloatArray) -> FloatArray:
+        """Use least squares. A singular resample gets the limit of a vague Gaussian prior."""
+        roots = np.sqrt(counts)
+        return np.array([np.linalg.lstsq(self.X * r[:, None], self.y * r)[0] for r in roots])
 
     def quantile(self, weights: FloatArray, quantity: int, level: float) -> float:
         """Use the closed form."""
@@ -169,18 +185,12 @@ class Quadrature(Model):
         """Place new nodes to suit a law that has this mass at the present ones."""
         self._place(mass @ self.nodes, np.atleast_2d(np.cov(self.nodes.T, aweights=mass)), power)
 
-    def bootstrap_se(self, resamples: int = 400) -> FloatArray:
-        """Return the standard deviation of the means over refits to resampled rows.
-
-        The refits get nodes of their own, which are spread to suit the mixture of them all.
-        """
-        equal = np.full(self.rows, 1 / self.rows)
-        counts = np.random.default_rng(0).multinomial(self.rows, equal, resamples).astype(float)
+    def resampled_means(self, counts: FloatArray) -> FloatArray:
+        """Sum over new nodes, which are spread to suit the mixture of all the refits."""
         wide = copy(self)
         wide._move_to(wide.probabilities(counts[:100]).mean(axis=0), self._power)
-        parts = np.array_split(counts, max(1, resamples // 20))
-        means = np.vstack([wide.probabilities(part) @ wide.values for part in parts])
-        return np.asarray(means.std(axis=0, ddof=1))
+        parts = np.array_split(counts, max(1, len(counts) // 20))
+        return np.vstack([wide.probabilities(part) @ wide.values for part in parts])
 
     def probabilities(self, weights: FloatArray) -> FloatArray:
         """Return the posterior's mass at each node, for one vector of weights or a stack."""
@@ -262,13 +272,15 @@ def logistic(X: FloatArray, y: FloatArray, power: int = 15) -> Quadrature:
     )
 
 
-def simulated_glm(family: str, rows: int, columns: int) -> Quadrature:
+def simulated_glm(
+    family: str, rows: int, columns: int, seed: int = 0, power: int = 15
+) -> Quadrature:
     """Return a ``logistic``, ``poisson``, ``overdispersed`` Poisson or ``student`` regression."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
     X = np.column_stack([np.ones(rows), rng.standard_normal((rows, columns - 1))])
     eta = X @ np.full(columns, 0.5)
     if family == "logistic":
-        return logistic(X, 1.0 * (rng.logistic(size=rows) < eta))
+        return logistic(X, 1.0 * (rng.logistic(size=rows) < eta), power)
     if family == "student":
         y = eta + rng.standard_t(2, rows)
 
@@ -276,12 +288,13 @@ def simulated_glm(family: str, rows: int, columns: int) -> Quadrature:
             standard = (y - points[:, :-1] @ X.T) * np.exp(-points[:, -1:])
             return np.asarray(-2.5 * np.log1p(standard**2 / 4) - points[:, -1:])
 
-        return Quadrature(log_lik, normal_prior(5, 1), np.zeros(columns + 1), 1)
+        return Quadrature(log_lik, normal_prior(5, 1), np.zeros(columns + 1), 1, power)
     counts = rng.poisson(np.exp(eta + (family == "overdispersed") * rng.standard_normal(rows)))
     return Quadrature(
         lambda beta: counts * (beta @ X.T) - np.exp(beta @ X.T),
         normal_prior(2.5),
         np.zeros(columns),
+        power=power,
     )
 
 

@@ -101,6 +101,7 @@ def test_groups_equal_a_log_likelihood_summed_beforehand():
     assert_allclose(fit.predict(weights[::-1], 2), plain.predict(weights.to_numpy(), 2))
 
 
+@pytest.mark.filterwarnings("ignore:.*far from linear")
 def test_tables_carry_labels_and_the_fits_numbers():
     theta, log_lik = Regression(40, 2).sample(1, 2000)
     values = pd.DataFrame(theta[0], columns=["a", "<b>"]).assign(fixed=0.1)
@@ -135,6 +136,7 @@ def test_an_offset_in_some_columns_costs_no_accuracy(offset, columns):
     assert_allclose(moved.top(0, 100).iloc[:, :-1], plain.top(0, 100).iloc[:, :-1], atol=1e-3)
 
 
+@pytest.mark.filterwarnings("ignore:.*far from linear")
 def test_constant_columns_give_exact_zeros():
     theta, log_lik = Regression(40, 2).sample()
     theta[..., 1], log_lik[..., 3] = 0.1, -1234.567

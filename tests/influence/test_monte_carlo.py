@@ -35,6 +35,7 @@ def test_errors_are_batch_means_of_the_centred_products():
     assert_allclose(power, means.sum(axis=1).std(ddof=1) / 8)
 
 
+@pytest.mark.filterwarnings("ignore:.*far from linear")
 def test_jackknife_and_its_error_come_from_the_two_halves():
     theta, log_lik = Regression(30, 2).sample(1, 6400)
     fit = influence.from_draws(theta, log_lik)
@@ -60,7 +61,7 @@ def test_jackknife_error_matches_the_spread_over_repeated_runs():
 
 
 @pytest.mark.filterwarnings("ignore::bayesbook.influence.TooFewDrawsWarning")
-@pytest.mark.filterwarnings("ignore:.*far from Gaussian")  # by chance, in one of 400 quantities
+@pytest.mark.filterwarnings("ignore:.*far from")  # by chance, in a few of 400 quantities
 def test_jackknife_is_the_sandwich_where_the_plain_sum_is_far_too_large():
     model = Regression(1000, 100)
     fits = [influence.from_draws(*model.sample(4, 250, 0.8)) for _ in range(4)]

@@ -21,7 +21,7 @@ MOST_SKEWNESS = 0.05  # of a quantity, beyond so many errors of it:
 SKEWNESS_ERRORS = 3.0
 MOST_ROW_SKEWNESS = 4.0  # a quadratic log-likelihood of Gaussian draws has at most √8
 MOST_STEEP_ROWS = 0.05  # the share of rows that noise may take beyond that
-MOST_CURVATURE = 0.1  # the second term's variance over the first's, beyond what leverage gives
+MOST_CURVATURE = 0.08  # the second term's variance over the first's
 CURVED_ROWS = 32  # those whose log-likelihoods vary most
 LEAST_CURVED_VARIANCE = 1.0  # their sum; the second term's variance goes with its square
 
@@ -51,6 +51,9 @@ class Jackknife:
         inflation = ratio(squares @ rows.inflation, squares.sum(axis=1))
         self.variance_mcse = _plain_error(rows) * inflation
         self.noisy = (self.variance < 2 * self.variance_mcse) | (rows.batches.short & (rows.sd > 0))
+        self._rough = self.noisy | (
+            self.variance_mcse > 2 * rows.most_relative_mcse * self.variance
+        )
         squares *= rows.inflation
         self.unknown = self.variance < 0
         # A variance that is lost in noise is not blamed for being small.
@@ -60,7 +63,8 @@ class Jackknife:
             self.faults = _first_faults(_group_faults(rows, squares, strength), rows.sd)
             self.unknown |= np.array(self.faults) != ""
         else:
-            self.faults = _first_faults(_row_faults(rows, squares, clear), rows.sd)
+            noise = self._rough * self.variance_mcse
+            self.faults = _first_faults(_row_faults(rows, squares, clear, noise), rows.sd)
         self.se: FloatArray = np.sqrt(np.where(self.unknown, np.nan, self.variance))
         self.mcse = ratio(self.variance_mcse, 2 * self.se)
 
@@ -74,19 +78,23 @@ class Jackknife:
 
     def doubts(self) -> list[str]:
         """Why each standard error is not to be trusted, or nothing."""
-        noisy = self.noisy | (self.mcse > self._rows.most_relative_mcse * self.se)
         narrow = self.se < SMALLEST_SHARE_OF_SD * self._rows.sd
         return [
             fault
             or (noise and "Monte Carlo noise is large")
             or (small and "it is under half the sd: the prior decides, or the rows share effects")
             or ""
-            for fault, noise, small in zip(self.faults, noisy, narrow, strict=True)
+            for fault, noise, small in zip(self.faults, self._rough, narrow, strict=True)
         ]
 
 
-def _row_faults(rows: Rows, terms: FloatArray, variance: FloatArray) -> dict[str, Any]:
-    """Causes of failure for independent rows, given the (P, N) terms of the variance."""
+def _row_faults(
+    rows: Rows, terms: FloatArray, variance: FloatArray, noise: FloatArray
+) -> dict[str, Any]:
+    """Causes of failure for independent rows, given the (P, N) terms of the variance.
+
+    Where the variance is in doubt for its ``noise``, the second term must stand out from that.
+    """
     total = terms.sum(axis=1)
     saturated = rows.inflation >= 1 / (1 - MOST_LEVERAGE)
     leverage = ratio(terms @ rows.leverage, total)
@@ -98,7 +106,7 @@ def _row_faults(rows: Rows, terms: FloatArray, variance: FloatArray) -> dict[str
             (leverage > MOST_SKEWED_LEVERAGE) & _skewed(rows)
         ),
         "the mean is far from linear in the rows' weights": (
-            (_second_term_variance(rows) > (leverage + MOST_CURVATURE) * variance)
+            (_second_term_variance(rows) > MOST_CURVATURE * variance + noise)
             & (variance > (SMALLEST_SHARE_OF_SD * rows.sd) ** 2)  # a smaller one has its own note
         ),
     }
@@ -107,8 +115,9 @@ def _row_faults(rows: Rows, terms: FloatArray, variance: FloatArray) -> dict[str
 def _second_term_variance(rows: Rows) -> FloatArray:
     """½ Σ κ(g, ℓ_n, ℓ_m)², about what the series' second term adds to a bootstrap's variance.
 
-    Leverage h makes it about h times the jackknife's variance, and is corrected for. It is far
-    larger where a robust likelihood discounts outliers, which a resample may let take over.
+    It is large where a few rows of high leverage hold the precision, as in a nearly separated
+    binary regression, and where a robust likelihood discounts outliers, which a resample may let
+    take over.
     """
     widest = np.argsort(-rows.spread.variance)[:CURVED_ROWS]
     total = np.zeros(len(rows.sd))

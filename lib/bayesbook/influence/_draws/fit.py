@@ -113,7 +113,7 @@ class Influence:
         The variance is the sum over rows of the product of the centred scores from the two halves
         of the draws, over 1 − leverage. Within two Monte Carlo errors of 0 it gives a
         `TooFewDrawsWarning`, and below 0 the standard error is also NaN. Where the jackknife
-        does not apply it gives an `UnreliableWarning` with the cause, and in a mixed model NaN.
+        is not reliable it gives an `UnreliableWarning` with the cause, and in a mixed model NaN.
         """
         return self._checked_jackknife().se.copy()
 
@@ -435,9 +435,10 @@ class Influence:
             if fault:
                 hit.setdefault(fault, []).append(name)
         if hit:
-            causes = "; nor to ".join(f"{_labels.some(hit[fault])}: {fault}" for fault in hit)
+            causes = "; nor for ".join(f"{_labels.some(hit[fault])}: {fault}" for fault in hit)
             warnings.warn(
-                f"the jackknife does not apply to {causes}. Bootstrap with refits instead",
+                f"the jackknife is not reliable for {causes}. Check it by a bootstrap with refits, "
+                "though that runs high with few rows to a parameter",
                 UnreliableWarning,
                 stacklevel=3,
             )
