@@ -19,12 +19,13 @@ from bayesbook._inputs import FloatArray
 from benchmarks import influence_held_out as held_out
 from benchmarks import influence_tuning as tuning
 from benchmarks.influence import psis_changes, rows_first
-from benchmarks.influence_models import Gaussian, Mixed, Model, Quadrature
+from benchmarks.influence_models import Gaussian, Mixed, Model
 from benchmarks.timing import markdown_table
 
 RUNS = 12
 RESAMPLES = 4000  # which give a standard error to within 1% or 2%
 FIRST_SEED = 1000  # the methods and verdicts were chosen on lower seeds
+EASY_ROWS, EASY_ROWS_EACH = 100, 20  # in all, and to each quantity
 AUTOCORRELATIONS = 0.0, 0.5, 0.8  # taken in turn by the runs
 
 
@@ -90,6 +91,8 @@ def judge(
     kind = "a Gaussian regression" if isinstance(model, Gaussian) else "a coefficient"
     yield f"jackknife of {kind}", trusted[~scale], far[~scale]
     yield "jackknife of a scale", trusted[scale], far[scale]
+    if model.rows >= max(EASY_ROWS, EASY_ROWS_EACH * len(sd)) and not isinstance(model, Mixed):
+        yield "jackknife, with plenty of rows", trusted, far
     for quantity in range(min(len(sd), 5)):
         order = np.argsort(-fit.scores[:, quantity])
         for count in 2, 4, 8:
@@ -137,7 +140,7 @@ def without_effects(draws: dict[str, Any]) -> tuple[bool, float]:
 def study(name: str, model: Model, tallies: dict[str, Tally], seeds: range) -> list[str]:
     """Add one model's verdicts to the tallies, and return its line of errors."""
     exact, (_, sd) = model.changes(), model.moments(np.ones(model.rows))
-    bootstrap = reference_se(model, exact)
+    bootstrap = model.bootstrap_se(RESAMPLES)
     errors, own, ratios = [], Tally(), []
     for run, seed in enumerate(seeds):
         if isinstance(model, Mixed):
@@ -171,18 +174,6 @@ def study(name: str, model: Model, tallies: dict[str, Tally], seeds: range) -> l
         for part in (typical[~scale].dropna(), typical[scale].dropna())
     )
     return [name, *percentages, gap, *own.cells()[2:4], *ranges]
-
-
-def reference_se(model: Model, exact: FloatArray) -> FloatArray:
-    """Return a bootstrap's standard errors, or for a Gaussian regression the HC2 sandwich's.
-
-    A resample of few rows for many coefficients is often singular.
-    """
-    if isinstance(model, Quadrature):
-        return model.bootstrap_se(RESAMPLES)
-    assert isinstance(model, Gaussian)
-    hat = np.einsum("nd,dn->n", model.X, np.linalg.pinv(model.X))
-    return np.asarray(np.sqrt((1 - hat) @ exact**2))
 
 
 def report(family: dict[str, Model], first_seed: int) -> None:
