@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from bayesbook._inputs import FloatArray
 from bayesbook.influence._draws._monte_carlo import Batches, BatchSums
 
-TILE_ENTRIES = 40_000  # stays in a core's cache, with its square, between one step and the next
+TILE_ENTRIES = 40_000  # stays in a core's cache between one step and the next
 BATCH_TILES = 8  # a tile that spans a batch may be so many times larger, to keep its rows long
 TILE_SHARE = 64  # but it is at most one such part of its block
 TILE_DRAWS = 16  # few and long rows stream from memory fastest
@@ -197,20 +197,18 @@ def _add_shifted_halves(
 def _spread(
     left: FloatArray, edges: Sequence[int], block: Block, means: FloatArray, halves: FloatArray
 ) -> Reduced:
-    count, shares = len(edges) - 1, left[:, 0].copy()
+    count = len(edges) - 1
     stacked = np.zeros((left.shape[1] + 2, len(means)))
     products = np.zeros((count, left.shape[1] - PROBES))
     for columns, tiles in _strips(block, means, edges, None):
         sums = BatchSums(edges)
-        others, squares = halves[::-1, :, columns, None], np.empty(0)
+        others = halves[::-1, :, columns, None]
         for batch, draws, tile in tiles:
             part = left[draws].T @ tile
             products[batch] += (part[PROBES:, None] @ others[2 * batch // count]).ravel()
             sums.add(batch, part)
-            squares = np.square(tile, out=squares if squares.shape == tile.shape else None)
-            stacked[-2, columns] += shares[draws] @ squares
-            squares *= tile
-            stacked[-1, columns] += shares[draws] @ squares
+            stacked[-2, columns] += np.einsum("dn,dn->n", tile, tile) / len(left)
+            stacked[-1, columns] += np.einsum("dn,dn,dn->n", tile, tile, tile) / len(left)
         stacked[:PROBES, columns] = sums.total[:PROBES]
         stacked[PROBES:-2, columns] = sums.error()[PROBES:]
     return stacked, products
