@@ -20,13 +20,16 @@ from benchmarks.influence_models import (
     birth_weights,
     cattle_herds,
     design,
+    gamma,
     linear,
     logistic,
+    probit,
     random_intercepts,
     regression,
     simulated_glm,
     simulated_mixed,
     sleep_study,
+    student,
 )
 
 
@@ -119,9 +122,7 @@ def _varied_rows() -> dict[str, Model]:
         "crime, N = 47, d = 16": linear(
             "MASS", "UScrime", "y", "M So Ed Po1 Po2 LF M.F Pop NW U1 U2 GDP Ineq Prob Time"
         ),
-        "hill races, Student": regression(
-            design(hills.dist, hills.climb), lambda eta, s: stats.t.logpdf(hours, 3, eta, s), 1
-        ),
+        "hill races, Student": student(design(hills.dist, hills.climb), hours, 3),
         "stopping distances, Laplace": regression(
             design(cars.speed), lambda eta, s: -np.abs(feet - eta) / s - np.log(s), 1
         ),
@@ -129,9 +130,7 @@ def _varied_rows() -> dict[str, Model]:
             design(looms.wool == "B", looms.tension == "M", looms.tension == "H"),
             lambda eta: breaks * eta - np.exp(eta),
         ),
-        "lymph nodes, probit": regression(
-            design(nodes.stage, nodes.xray, nodes.acid), lambda eta: log_ndtr(signs * eta)
-        ),
+        "lymph nodes, probit": probit(design(nodes.stage, nodes.xray, nodes.acid), signs),
         "remissions, censored Weibull": remissions(),
         "absences, negative binomial": absences(),
         "rare events, logistic, N = 200": logistic(X, rare.astype(float), 14),
@@ -198,14 +197,8 @@ def _more_rows() -> dict[str, Model]:
         "processors, N = 209, d = 7": linear(
             "MASS", "cpus", "perf", "syct mmin mmax cach chmin chmax"
         ),
-        "brain weights, Student": regression(
-            design(np.log(animals.body)), lambda eta, s: stats.t.logpdf(brains, 4, eta, s), 1
-        ),
-        "timber, gamma": regression(
-            design(np.log(trees.Girth), np.log(trees.Height)),
-            lambda eta, s: stats.gamma.logpdf(volumes, s**-2, scale=np.exp(eta) * s**2),
-            1,
-        ),
+        "brain weights, Student": student(design(np.log(animals.body)), brains),
+        "timber, gamma": gamma(design(np.log(trees.Girth), np.log(trees.Height)), volumes),
         "insects, Poisson": regression(
             design(*(sprays.spray == kind for kind in "CDE")),
             lambda eta: insects * eta - np.exp(eta),
@@ -250,12 +243,8 @@ def _outlying_rows() -> dict[str, Model]:
             "GNP.deflator GNP Unemployed Armed.Forces Population Year",
         ),
         "rock, N = 48, d = 4": linear("datasets", "rock", "perm", "area peri shape"),
-        "telephone calls, Student": regression(
-            design(phones.year), lambda eta, s: stats.t.logpdf(calls, 3, eta, s), 1
-        ),
-        "stars, Student": regression(
-            design(stars["log.Te"]), lambda eta, s: stats.t.logpdf(light, 4, eta, s), 1
-        ),
+        "telephone calls, Student": student(design(phones.year), calls, 3),
+        "stars, Student": student(design(stars["log.Te"]), light),
         "ship damage, Poisson": regression(
             design(ships.type == "B", ships.year, ships.period),
             lambda eta: incidents * eta - months * np.exp(eta),
@@ -263,16 +252,12 @@ def _outlying_rows() -> dict[str, Model]:
         "infertility, logistic": logistic(
             design(women.spontaneous, women.induced, women.parity), women.case.to_numpy(float), 14
         ),
-        "cats' hearts, gamma": regression(
-            design(np.log(cats.Bwt), cats.Sex == "M"),
-            lambda eta, s: stats.gamma.logpdf(hearts, s**-2, scale=np.exp(eta) * s**2),
-            1,
-        ),
+        "cats' hearts, gamma": gamma(design(np.log(cats.Bwt), cats.Sex == "M"), hearts),
         "leukaemia, exponential": regression(
             design(np.log(patients.wbc), patients.ag == "present"),
             lambda eta: -eta - years * np.exp(-eta),
         ),
-        "probit, N = 120": regression(X, lambda eta: log_ndtr(signs * eta)),
+        "probit, N = 120": probit(X, signs),
     }
 
 
@@ -297,30 +282,14 @@ def _small_rows() -> dict[str, Model]:
         "arrests, N = 50, d = 4": linear(
             "datasets", "USArrests", "Murder", "Assault UrbanPop Rape"
         ),
-        "occupations, Student": regression(
-            design(jobs.income, jobs.education),
-            lambda eta, s: stats.t.logpdf(prestige, 4, eta, s),
-            1,
-        ),
-        "deliveries, Student": regression(
-            design(plant["n.prod"], plant.distance),
-            lambda eta, s: stats.t.logpdf(hours, 3, eta, s),
-            1,
-        ),
-        "copper in flour, Student": regression(
-            np.ones((len(parts), 1)), lambda eta, s: stats.t.logpdf(parts, 4, eta, s), 1
-        ),
+        "occupations, Student": student(design(jobs.income, jobs.education), prestige),
+        "deliveries, Student": student(design(plant["n.prod"], plant.distance), hours, 3),
+        "copper in flour, Student": student(np.ones((len(parts), 1)), parts),
         "salinity, logistic noise": regression(
             design(sound.lag, sound.dis), lambda eta, s: stats.logistic.logpdf(salt, eta, s), 1
         ),
-        "earthquakes, gamma": regression(
-            design(quakes.mag, np.log(quakes.dist + 10)),
-            lambda eta, s: stats.gamma.logpdf(shaking, s**-2, scale=np.exp(eta) * s**2),
-            1,
-        ),
-        "skin, probit": regression(
-            design(np.log(skin.Volume), np.log(skin.Rate)), lambda eta: log_ndtr(signs * eta)
-        ),
+        "earthquakes, gamma": gamma(design(quakes.mag, np.log(quakes.dist + 10)), shaking),
+        "skin, probit": probit(design(np.log(skin.Volume), np.log(skin.Rate)), signs),
         "claims, Poisson": regression(
             design(pd.factorize(claims.Group)[0], pd.factorize(claims.Age)[0]),
             lambda eta: counts * eta - holders * np.exp(eta),
@@ -348,23 +317,11 @@ def _robust_rows() -> dict[str, Model]:
         ),
         "milk, N = 86, d = 8": linear("robustbase", "milk", "X8", "X1 X2 X3 X4 X5 X6 X7"),
         "tyres, N = 30, d = 3": linear("MASS", "Rubber", "loss", "hard tens"),
-        "speed of light, Student": regression(
-            np.ones((len(times), 1)), lambda eta, s: stats.t.logpdf(times, 4, eta, s), 1
-        ),
-        "mammals, Student": regression(
-            design(np.log(mammals.body)), lambda eta, s: stats.t.logpdf(brains, 4, eta, s), 1
-        ),
-        "pension funds, Student": regression(
-            design(funds.Income), lambda eta, s: stats.t.logpdf(reserves, 3, eta, s), 1
-        ),
-        "school spending, Student": regression(
-            design(states.X2, states.X3), lambda eta, s: stats.t.logpdf(spending, 4, eta, s), 1
-        ),
-        "ozone, gamma": regression(
-            design(air.Temp, air.Wind),
-            lambda eta, s: stats.gamma.logpdf(ozone, s**-2, scale=np.exp(eta) * s**2),
-            1,
-        ),
+        "speed of light, Student": student(np.ones((len(times), 1)), times),
+        "mammals, Student": student(design(np.log(mammals.body)), brains),
+        "pension funds, Student": student(design(funds.Income), reserves, 3),
+        "school spending, Student": student(design(states.X2, states.X3), spending),
+        "ozone, gamma": gamma(design(air.Temp, air.Wind), ozone),
         "crystals, logistic": logistic(
             design(urine.gravity, urine.urea, urine.calc), urine.r.to_numpy(float), 14
         ),
@@ -402,25 +359,11 @@ def _leveraged_rows() -> dict[str, Model]:
             "lag.quarterly.revenue price.index income.level market.potential",
         ),
         "planted outliers, N = 75, d = 4": linear("robustbase", "hbk", "Y", "X1 X2 X3"),
-        "nickel, Student": regression(
-            np.ones((len(parts), 1)), lambda eta, s: stats.t.logpdf(parts, 4, eta, s), 1
-        ),
-        "infant deaths, Student": regression(
-            design(np.log(nations.income)), lambda eta, s: stats.t.logpdf(infants, 4, eta, s), 1
-        ),
-        "river flows, Student": regression(
-            design(river.Libby), lambda eta, s: stats.t.logpdf(flows, 3, eta, s), 1
-        ),
-        "states' schools, Student": regression(
-            design(states.income, states.young),
-            lambda eta, s: stats.t.logpdf(spending, 5, eta, s),
-            1,
-        ),
-        "poisons, gamma": regression(
-            design(animals.poison, animals.treat == "B"),
-            lambda eta, s: stats.gamma.logpdf(times, s**-2, scale=np.exp(eta) * s**2),
-            1,
-        ),
+        "nickel, Student": student(np.ones((len(parts), 1)), parts),
+        "infant deaths, Student": student(design(np.log(nations.income)), infants),
+        "river flows, Student": student(design(river.Libby), flows, 3),
+        "states' schools, Student": student(design(states.income, states.young), spending, 5),
+        "poisons, gamma": gamma(design(animals.poison, animals.treat == "B"), times),
         "food stamps, logistic": logistic(
             design(homes.tenancy, homes["suppl.income"], np.log1p(homes.income)),
             homes.participation.to_numpy(float),
