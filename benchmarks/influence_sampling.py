@@ -17,7 +17,7 @@ from benchmarks.timing import markdown_table
 DATA_SETS = 1000  # which give the true spread to within about 3%
 FIRST_SEED = 100_000
 SLOPE = 1
-FEWEST_FOR_A_RATE = 30
+FEWEST_CASES = 30  # behind any figure shown
 
 
 def uneven_noise(rows: int, seed: int) -> Gaussian:
@@ -58,18 +58,22 @@ def study(population: Callable[..., Model]) -> list[str]:
     ratios = np.stack([jackknife, bootstrap]) / means.std(ddof=1)
     covered = np.abs(means - means.mean()) < 1.96 * jackknife
     rates = trusted, covered[trusted], covered[~trusted]
+    sizes = *ratios, ratios[0, trusted]
     return [
-        *(f"{each:.2f}" for each in np.sqrt(np.nanmean(ratios**2, axis=1))),
+        *(
+            f"{np.nanmean(each**2) ** 0.5:.2f}" if len(each) >= FEWEST_CASES else ""
+            for each in sizes
+        ),
         *("{:.2f} to {:.2f}".format(*np.nanquantile(each, [0.1, 0.9])) for each in ratios),
-        *(f"{rate.mean():.0%}" if len(rate) >= FEWEST_FOR_A_RATE else "" for rate in rates),
+        *(f"{rate.mean():.0%}" if len(rate) >= FEWEST_CASES else "" for rate in rates),
     ]
 
 
 def main() -> None:
     """Print the table of the jackknife over new data in docs/influence-accuracy.md."""
     warnings.simplefilter("ignore", influence.TooFewDrawsWarning)
-    header = ["population", "`ij_se`", "bootstrap", "range of `ij_se`", "range of bootstrap"]
-    header += ["trusted", "covers if trusted", "covers if not"]
+    header = ["population", "`ij_se`", "bootstrap", "trusted `ij_se`", "range of `ij_se`"]
+    header += ["range of bootstrap", "trusted", "covers if trusted", "covers if not"]
     print(markdown_table(header, [[name, *study(each)] for name, each in populations().items()]))
 
 

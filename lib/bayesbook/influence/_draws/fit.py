@@ -112,8 +112,9 @@ class Influence:
 
         The variance is the sum over rows of the product of the centred scores from the two halves
         of the draws, over 1 − leverage. Within two Monte Carlo errors of 0 it gives a
-        `TooFewDrawsWarning`, and below 0 the standard error is also NaN. Where the jackknife
-        is not reliable it gives an `UnreliableWarning` with the cause, and in a mixed model NaN.
+        `TooFewDrawsWarning`, and below 0 the standard error is also NaN. Where the mean is
+        too far from linear in the weights it gives an `UnreliableWarning` with the cause, and in a
+        mixed model NaN. `summary` has the whole verdict, which also marks milder noise.
         """
         return self._checked_jackknife().se.copy()
 
